@@ -7,6 +7,7 @@ from pathlib import Path
 
 import yaml
 
+DETOUR = "Detour: "  # starts the heading of a side investigation, which is folded
 EVAL = re.compile(r"\{eval\}`(?P<expression>[^`]*)`")
 CELL = r"^(?P<fence>```+)\{code-cell\}.*?\n(?P<options>(?::.*?\n)*)(?P<source>.*?)^(?P=fence)$"
 CODE = re.compile(f"{CELL}|{EVAL.pattern}", re.DOTALL | re.MULTILINE)

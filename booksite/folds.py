@@ -1,4 +1,4 @@
-"""Fold away cells tagged `check` and sections headed "Solution"."""
+"""Fold away cells tagged `check` and sections headed "Solution" or "Detour: …"."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from sphinx.transforms import SphinxTransform
 from sphinx.writers.html5 import HTML5Translator
 
 from booksite.captions import is_explorer
-from booksite.contents import split_claim
+from booksite.contents import DETOUR, split_claim
 
 
 class fold(nodes.General, nodes.Element):
@@ -31,6 +31,12 @@ class Folds(SphinxTransform):
             if section[0].astext() == "Solution":
                 section.parent["classes"].append("exercise")
                 folded = fold("", *section[1:], summary="Solution", kind="solution")
+                section.parent.replace(section, folded)
+            elif section[0].astext().startswith(DETOUR):
+                # A browser opens a fold for a link to what is inside it, so the ids go there.
+                inside = nodes.container("", *section[1:], ids=section["ids"], is_div=True)
+                self.document.ids.update(dict.fromkeys(section["ids"], inside))
+                folded = fold("", inside, summary=section[0].astext(), kind="detour")
                 section.parent.replace(section, folded)
 
 

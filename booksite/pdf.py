@@ -19,7 +19,7 @@ def article(page: BeautifulSoup, name: str) -> Tag:
     text = page.select("article.bd-article")[0]
     for unprinted in text.select("a.headerlink, .toctree-wrapper, img.for-dark, script"):
         unprinted.decompose()
-    for fold in text.select("details.solution"):
+    for fold in text.select("details.solution, details.detour"):
         fold["open"] = ""
     for tag in text.select("section[id], figure[id], table[id], div[id], span[id], dt[id], a[id]"):
         tag["id"] = f"{name}.{tag['id']}"

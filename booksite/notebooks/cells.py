@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import v4
 
-from booksite.contents import split_claim
+from booksite.contents import DETOUR, split_claim
 from booksite.notebooks import plain, start
 from booksite.notebooks.lookup import PageLookup
 from initlab.reader.magics import SLOT, as_output, fill
@@ -101,5 +101,5 @@ def folded_cell(source: str, *tags: str) -> Cell:
 
 
 def markdown_cell(text: str) -> Cell:
-    folded = re.fullmatch("#+ Solution", text)
+    folded = re.fullmatch(f"#+ (Solution|{DETOUR}.+)", text)
     return v4.new_markdown_cell(text, metadata={COLLAPSED: True} if folded else {})

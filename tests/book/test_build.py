@@ -12,6 +12,7 @@ from tiny_book import TinyBook
 
 from booksite import contents
 from booksite.notebooks.bundle import WHEEL, ZIP
+from booksite.notebooks.cells import COLLAPSED
 from initlab import palette
 
 SITE, REPOSITORY = "https://example.org/book", "https://example.org/me/book"  # never visited
@@ -66,6 +67,16 @@ def test_checks_and_solutions_are_folded(book):
     assert "It shrinks" in solution.text and "0.001" in solution.text
 
 
+def test_a_detour_is_folded_and_a_link_to_it_leads_inside(book):
+    detour = book.article("sums").select_one("details.detour:not([open])")
+    assert detour.summary.text == "Detour: unequal terms"
+    assert "add too" in detour.select_one("#detour-unequal-terms").text
+    assert "Things to change" not in detour.text
+    assert book.article("notation").select('a[href="sums.html#detour-unequal-terms"]')
+    (heading,) = (c for c in numbered(book, "01-sums").cells if c.source.startswith("## Detour"))
+    assert heading.metadata[COLLAPSED]
+
+
 def test_the_reference_comes_from_the_docstrings(book):
     entry = book.article("library").find(id="initlab.initializers.fans").parent.text
     assert "fans(shape, groups=1)" in entry and "fan-in" in entry
@@ -82,6 +93,7 @@ def test_the_reference_comes_from_the_docstrings(book):
         ("01-sums", "**Table 1.1 (recorded).** Beyond Figure 1.1 comes 1000."),
         ("01-sums", "Previous: [A tiny book](00-index.ipynb) · Next: [The seed](02-seed.ipynb)"),
         ("02-seed", "[the exercises](01-sums.ipynb#Exercises) and [the notation](03-notation"),
+        ("03-notation", "its equation [(1.2)](01-sums.ipynb#Detour:-unequal-terms)"),
         ("04-library", "**`fans(shape, groups=1)`**"),
         ("05-bibliography", "<https://github.com/openai/gpt-2>"),
     ],
