@@ -1,5 +1,6 @@
 """Where the new parameters go when a trained network is given a new task."""
 
+from functools import partial
 from itertools import pairwise
 
 import matplotlib.pyplot as plt
@@ -7,26 +8,17 @@ from matplotlib.axes import Axes
 
 from initlab import palette
 from initlab.plots import style
-
-type Point = tuple[float, float]
+from initlab.plots.sketch import Point, arrow, box, write
 
 #: The colour of each kind of parameter.
 TRAINED, RANDOM, ZERO, COMPUTED = palette.MUTED, palette.HE, palette.XAVIER, palette.LECUN
 
+_arrow = partial(arrow, short=14)  # of whatever stands at its end
+
 
 def _box(ax: Axes, at: Point, text: str, color: str, note: str = "", shape: str = "round") -> None:
-    frame = {"boxstyle": f"{shape},pad=0.4", "fc": palette.PAPER, "ec": color, "lw": 2}
-    ax.text(*at, text, ha="center", va="center", size=13, bbox=frame, zorder=3)
-    ax.text(at[0], at[1] - 0.42, note, ha="center", va="top", color=color, size=12)
-
-
-def _arrow(ax: Axes, *points: Point) -> None:
-    """Through the points, stopping short of whatever stands at the last."""
-    *plain, (start, end) = pairwise(points)
-    for a, b in plain:
-        ax.plot(*zip(a, b, strict=True), color=palette.INK, linewidth=1.2)
-    head = {"arrowstyle": "-|>", "color": palette.INK, "lw": 1.2, "shrinkA": 0, "shrinkB": 14}
-    ax.annotate("", end, start, arrowprops=head)
+    box(ax, at, text, color, f"{shape},pad=0.4")
+    write(ax, (at[0], at[1] - 0.42), note, color, va="top", size=12)
 
 
 def _word(ax: Axes, at: Point, text: str) -> None:

@@ -1,7 +1,5 @@
 """The drawings of the chapter on Transformers."""
 
-from itertools import pairwise
-
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,14 +9,13 @@ from numpy.typing import ArrayLike
 from initlab import palette
 from initlab.arrays import Array
 from initlab.plots import curves, style
+from initlab.plots.sketch import arrow, box
 
 COLORS = {
     "pre-norm": palette.SPARE[1],
     "post-norm": palette.SPARE[0],
     "post-norm, scaled": palette.SPARE[2],
 }
-
-type Point = tuple[float, float]
 
 
 def diagram() -> None:
@@ -32,34 +29,20 @@ def diagram() -> None:
 
 
 def _model(ax: Axes, pre: bool, color: str) -> None:
-    _arrow(ax, [(0, 0), (0, 9.95)], color=color, linewidth=3)
-    _box(ax, (0, 0), "token +\nposition", size=10)
-    _box(ax, (0, 10.35), "logits")
+    arrow(ax, (0, 0), (0, 9.95), color=color, width=3)
+    box(ax, (0, 0), "token +\nposition", size=11)
+    box(ax, (0, 10.35), "logits")
     for start, label in [(1.25, "attention"), (5.1, "feed-forward")]:
         join = start + (3.1 if pre else 2.1)
-        _arrow(ax, [(0, start), (1.9, start), (1.9, join), (0.2, join)], color=palette.MUTED)
-        _box(ax, (1.9, join - 1.05), label)
-        _box(ax, (0, join), "+", shape="circle,pad=0.12")
-        _box(ax, (1.9, start + 0.85) if pre else (0, join + 1), "norm", fill=palette.GRID)
+        arrow(ax, (0, start), (1.9, start), (1.9, join), (0.2, join), color=palette.MUTED)
+        box(ax, (1.9, join - 1.05), label)
+        box(ax, (0, join), "+", shape="circle,pad=0.12")
+        box(ax, (1.9, start + 0.85) if pre else (0, join + 1), "norm", fill=palette.GRID)
         ax.text(0.95, join + 0.12, r"$\times\,\alpha$", ha="center", va="bottom")
     if pre:
-        _box(ax, (0, 9.2), "norm", fill=palette.GRID)
+        box(ax, (0, 9.2), "norm", fill=palette.GRID)
     ax.plot([-0.7, -0.8, -0.8, -0.7], [1, 1, 8.65, 8.65], color=palette.MUTED, linewidth=1)
     ax.text(-0.88, 4.8, "one block", rotation=90, ha="right", va="center", color=palette.MUTED)
-
-
-def _box(
-    ax: Axes, at: Point, text: str, shape: str = "round", fill: str = palette.PAPER, size: int = 12
-) -> None:
-    frame = {"boxstyle": shape, "facecolor": fill, "edgecolor": palette.MUTED}
-    ax.text(*at, text, ha="center", va="center", fontsize=size, bbox=frame, zorder=4)
-
-
-def _arrow(ax: Axes, corners: list[Point], color: str, linewidth: float = 1.5) -> None:
-    for start, end in pairwise(corners):
-        look = {"color": color, "linewidth": linewidth, "shrinkA": 0, "shrinkB": 0}
-        head = "-|>" if end == corners[-1] else "-"
-        ax.annotate("", end, start, arrowprops={"arrowstyle": head, **look})
 
 
 def by_setting(

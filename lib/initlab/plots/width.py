@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from initlab import palette
@@ -12,6 +11,7 @@ from initlab.arrays import Array
 from initlab.experiments.width import best_rates, losses_by_rate
 from initlab.explorers.width import LAYERS
 from initlab.plots import curves, style
+from initlab.plots.sketch import arrow
 from initlab.reproduce import Results
 
 
@@ -32,7 +32,7 @@ def diagram() -> None:
         ax.text(centre, 7.75, f"{name} weights", ha="center", weight="bold")
         ax.text(centre, 5.1, f"{facts[i]}\n{outs[i]}", ha="center", va="top")
         if i:
-            _arrow(ax, centre - 2.65, 6.4, 1, 0, palette.MUTED)
+            arrow(ax, (centre - 2.65, 6.4), (centre - 1.65, 6.4), color=palette.MUTED)
 
     signs = np.array([1, 1, -1, 1, -1, -1, 1, 1, 1, -1, 1, 1, -1, 1, -1, 1])
     for left, terms, title, total in [
@@ -48,14 +48,9 @@ def diagram() -> None:
             baseline=None,
             linewidth=1.6,
         )
-        _arrow(ax, left + 4.2, 0.3, 0, heights[-1] - 0.3, palette.INK)
+        arrow(ax, (left + 4.2, 0.3), (left + 4.2, heights[-1]))
         ax.text(left + 4.4, (heights[-1] + 0.3) / 2, total, va="center")
         ax.text(left, 3.2, title, weight="bold")
-
-
-def _arrow(ax: Axes, x: float, y: float, dx: float, dy: float, color: str) -> None:
-    look = {"arrowstyle": "->", "color": color, "shrinkA": 0, "shrinkB": 0}
-    ax.annotate("", (x + dx, y + dy), (x, y), arrowprops=look)
 
 
 def steps(widths: Array, measured: Mapping[str, Array], predicted: Mapping[str, Array]) -> None:
