@@ -29,7 +29,9 @@ parts:
       - file: chapters/your-network
   - caption: Reference
     chapters:
+      - file: chapters/summary
       - file: chapters/notation
       - file: chapters/sources
+      - file: chapters/teaching
       - file: chapters/library
       - file: chapters/bibliography

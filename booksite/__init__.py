@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import Any
 
 # Named, not imported: `python -m booksite` passes through here and should start at once.
-PARTS = "internals rebuild execution draft reference captions dark folds notebooks theme explorers"
+PARTS = """
+    internals rebuild execution draft reference captions dark folds
+    route notebooks theme explorers
+"""
 
 
 def setup(app: Any) -> dict[str, bool]:

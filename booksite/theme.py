@@ -14,7 +14,7 @@ STYLES = Path(__file__).with_name("styles")
 def add_styles(app: Sphinx, config: Config) -> None:
     config.html_static_path.append(str(STYLES))
     config.html_favicon = str(STYLES / "favicon.svg")
-    for sheet in ("text.css", "cells.css", "print.css"):
+    for sheet in ("text.css", "cells.css", "route.css", "summary.css", "print.css"):
         app.add_css_file(sheet, priority=900)
 
 
