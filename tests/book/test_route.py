@@ -18,9 +18,13 @@ def article(site, name):
 
 
 def test_the_route_goes_from_the_front_page_through_both_rules_to_xor():
-    assert [
-        stop.removeprefix("chapters/") for stop in STOPS
-    ] == "index network xavier he xor".split()
+    assert [stop.removeprefix("chapters/") for stop in STOPS] == [
+        "index",
+        "network",
+        "xavier",
+        "he",
+        "xor",
+    ]
 
 
 def test_the_route_can_be_read_in_forty_minutes_at_150_words_a_minute(site):
