@@ -34,7 +34,7 @@ LEVELS = [
     ],
     ["reproduce"],
     ["experiments"],
-    ["explorers", "plots", "notebook", "reader", "words", "cli"],
+    ["exercises", "explorers", "plots", "notebook", "reader", "words", "cli"],
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names}
 MODULES = sorted(set(LIBRARY.rglob("*.py")) - {LIBRARY / "__init__.py"})

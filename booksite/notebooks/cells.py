@@ -12,7 +12,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import v4
 
 from booksite.contents import DETOUR, split_claim
-from booksite.notebooks import plain, start
+from booksite.notebooks import exercises, plain, start
 from booksite.notebooks.lookup import PageLookup
 from initlab.reader.magics import SLOT, as_output, fill
 from initlab.reader.portable import SVG, WIDGET, portable
@@ -31,7 +31,7 @@ def for_readers(source: list[Cell], lookup: PageLookup) -> list[Cell]:
     cells: list[Cell] = []
     for cell in source:
         if cell.cell_type == "markdown":
-            cells += prose_cells(plain.translate(cell.source, lookup), lookup)
+            cells += markdown_cells(cell.source, lookup)
         else:
             cells.append(code_cell(cell, lookup))
     if any(cell.cell_type == "code" for cell in cells):
@@ -48,6 +48,16 @@ def for_readers(source: list[Cell], lookup: PageLookup) -> list[Cell]:
             if "execution_count" in output:
                 output.execution_count = cell.execution_count
     return cells
+
+
+def markdown_cells(source: str, lookup: PageLookup) -> Iterator[Cell]:
+    """The text between two of a chapter's cells, with the exercises in it."""
+    for i, part in enumerate(exercises.BLOCK.split(source)):
+        if i % 2 == 0:
+            yield from prose_cells(plain.translate(part, lookup), lookup)
+        else:
+            yield v4.new_code_cell(exercises.code(part), metadata={"tags": ["exercise"]})
+            yield markdown_cell(exercises.solution(part))
 
 
 def prose_cells(text: str, lookup: PageLookup) -> Iterator[Cell]:

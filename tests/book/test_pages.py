@@ -125,7 +125,8 @@ def test_a_download_has_the_pages_code_and_no_myst(site, name):
     notebook = nbformat.read(site / "_sources" / f"{name}.ipynb", as_version=4)
     nbformat.validate(notebook)
     source = (ROOT / f"{name}.md").read_text("utf-8")
-    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"][1:]
+    cells = [cell for cell in notebook.cells if "exercise" not in cell.metadata.get("tags", ())]
+    code = [cell.source for cell in cells if cell.cell_type == "code"][1:]
     code = [re.sub("^%%check.*\n", "", cell) for cell in code if not cell.startswith("%%text")]
     assert len(code) == source.count("```{code-cell}")
     assert all(cell in source for cell in code)
