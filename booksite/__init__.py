@@ -6,7 +6,7 @@ from typing import Any
 # Named, not imported: `python -m booksite` passes through here and should start at once.
 PARTS = """
     internals rebuild execution draft reference captions dark folds
-    route notebooks theme explorers exercises
+    route notebooks theme explorers exercises search
 """
 
 

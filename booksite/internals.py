@@ -44,6 +44,11 @@ def drop_assets(context: dict[str, Any], unwanted: Callable[[str], bool]) -> Non
         ]
 
 
+def drop_own_search(app: Sphinx) -> None:
+    """Stop Sphinx from indexing the pages, and from writing its search page."""
+    app.builder.search = False  # type: ignore[attr-defined]
+
+
 def add_header_link(context: dict[str, Any], url: str, text: str, icon: str, menu: bool) -> None:
     """Add a button to the top of a page, or an entry to its `menu` of downloads."""
     buttons = context["header_buttons"]

@@ -1,5 +1,6 @@
 """What one build of the tiny book yields."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -75,6 +76,16 @@ def test_a_detour_is_folded_and_a_link_to_it_leads_inside(book):
     assert book.article("notation").select('a[href="sums.html#detour-unequal-terms"]')
     (heading,) = (c for c in numbered(book, "01-sums").cells if c.source.startswith("## Detour"))
     assert heading.metadata[COLLAPSED]
+
+
+def test_a_rebuild_leaves_no_old_file_of_the_search_index(book):
+    old = book.site / "pagefind" / "index" / "old.pf_index"
+    old.touch()
+    assert book.build(BOOK_URL=SITE, BOOK_REPOSITORY=REPOSITORY).ran == set()
+    assert not old.exists() and list(old.parent.iterdir())
+    words = set(json.loads((book.site / "pagefind" / "vocabulary.json").read_text("utf-8")))
+    assert {"independence", "shrinks", "fans"} <= words
+    assert not {"xlabel", "operatorname", "assert", "previous"} & words
 
 
 def test_the_reference_comes_from_the_docstrings(book):

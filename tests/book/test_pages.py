@@ -73,16 +73,6 @@ def test_figures_follow_the_readers_theme(page, site_url, theme):
         assert image.get_attribute("src").endswith(".dark.svg") == (theme == "dark")
 
 
-def test_search_finds_a_page(page, site_url):
-    read(page, f"{site_url}{PAGES[-1]}.html")
-    page.locator(".search-button__button:visible").first.click()
-    page.keyboard.type("orthogonal")
-    page.keyboard.press("Enter")
-    page.locator("ul.search a[href*='library.html']").first.click()
-    expect(page.locator("article")).to_contain_text("orthogonal")
-    assert [problem for problem in page.problems if not problem.startswith("failed")] == []
-
-
 def test_the_copy_button_copies_the_cell(page, site_url):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     read(page, f"{site_url}{TYPICAL}.html")
