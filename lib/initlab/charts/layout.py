@@ -13,6 +13,8 @@ from initlab.palette import INK
 
 Drawing = tuple[str, list[legend.Entry]]
 
+_FAINT = ' stroke-opacity="0.4"'
+
 
 def draw_panel(panel: Panel, width: float, height: float, em: float) -> Drawing:
     """The panel with its title and axes. `em` is the largest size that its text will take."""
@@ -29,25 +31,31 @@ def draw_panel(panel: Panel, width: float, height: float, em: float) -> Drawing:
     upright = f' transform="translate({em - left:.1f} {frame.height / 2:.1f}) rotate(-90)"'
     baseline = f"M0 {frame.height:.1f}H{frame.width:.1f}"
     inside, entries = _draw_marks(panel, frame)
-    parts = [
-        stroke(repeated(f"M0 %.1fH{frame.width:.1f}", down), INK, 1, ' opacity="0.1"'),
-        stroke(baseline + repeated(f"M%.1f {frame.height:.1f}v4", across), INK, 1, ' opacity=".4"'),
+    plot = [
+        stroke(repeated(f"M0 %.1fH{frame.width:.1f}", down), INK, 1, ' stroke-opacity="0.1"'),
+        *(
+            f'<text class="tick" x="-6" y="{at:.1f}" dy="0.33em" text-anchor="end">{label}</text>'
+            for at, label in zip(down.tolist(), y_ticks.values(), strict=True)
+            if -0.01 <= at <= frame.height + 0.01
+        ),
+        inside,
+    ]
+    foot = [
+        stroke(baseline + repeated(f"M%.1f {frame.height:.1f}v4", across), INK, 1, _FAINT),
         *(
             f'<text class="tick" x="{at:.1f}" y="{frame.height + 5:.1f}" dy="1.1em" '
             f'text-anchor="middle">{label}</text>'
             for at, label in zip(across.tolist(), x_ticks.values(), strict=True)
             if -0.01 <= at <= frame.width + 0.01
         ),
-        *(
-            f'<text class="tick" x="-6" y="{at:.1f}" dy="0.33em" text-anchor="end">{label}</text>'
-            for at, label in zip(down.tolist(), y_ticks.values(), strict=True)
-            if -0.01 <= at <= frame.height + 0.01
-        ),
         text(frame.width / 2, frame.height + 2.9 * em, x.label, "label"),
-        text(0, 0, y.label, "label", more=upright),
-        inside,
     ]
-    body = f'<g transform="translate({left:.1f} {top:.1f})">{"".join(parts)}</g>'
+    # In three parts, so that the stylesheet can flatten the plot on a phone and leave the text be.
+    body = (
+        f'<g transform="translate({left:.1f} {top:.1f})"><g class="foot">{"".join(foot)}</g>'
+        f'<g class="side">{text(0, 0, y.label, "label", more=upright)}</g>'
+        f'<g class="plot" style="--share:{frame.height / height:.3f}">{"".join(plot)}</g></g>'
+    )
     return _title(panel.title, em) + body, entries
 
 
@@ -58,17 +66,19 @@ def draw_grid(grid: Grid, width: float, height: float, em: float) -> Drawing:
     caption = 1.1 * em * any(panel.title for panel in grid.panels)
     side = min((width - em) / grid.columns, (height - top) / rows - caption) - gap
     left = (width - grid.columns * (side + gap) + gap) / 2
-    parts, entries = [_title(grid.title, em)], []
+    parts, entries = [], []
     for index, panel in enumerate(grid.panels):
         row, column = divmod(index, grid.columns)
         frame = Frame(panel.x.fitted(panel.xs), panel.y.fitted(panel.ys), side, side)
         inside, more = _draw_marks(panel, frame)
-        border = stroke(f"M0 0H{side:.1f}V{side:.1f}H0z", INK, 1, ' opacity="0.25"')
+        border = stroke(f"M0 0H{side:.1f}V{side:.1f}H0z", INK, 1, ' stroke-opacity="0.25"')
         corner = f"{left + column * (side + gap):.1f} {top + row * (side + gap + caption):.1f}"
         name = text(side / 2, side + em, panel.title, "tick")
         parts.append(f'<g transform="translate({corner})">{inside}{border}{name}</g>')
         entries += more
-    return "".join(parts), entries
+    share = f"--share:{1 - top / height:.3f};transform-origin:{width / 2:.1f}px {top:.1f}px"
+    body = f'<g class="squares" style="{share}">{"".join(parts)}</g>'
+    return _title(grid.title, em) + body, entries
 
 
 def _title(words: str, em: float) -> str:

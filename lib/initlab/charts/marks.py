@@ -71,9 +71,9 @@ def rule(frame: Frame, at: Floats, upright: bool, color: str, words: str, dashed
         frame.overlay.append(text(place + side, 12, words, "note", anchor, paint))
     else:
         path = f"M0 {place:.1f}H{frame.width:.1f}"
-        baseline = place - 5 if place > 16 else place + 14
-        frame.overlay.append(text(frame.width - 3, baseline, words, "note", "end", paint))
-    return stroke(path, color, 1, DASHED * dashed + ' opacity="0.5"' * (color == INK))
+        baseline, style = (place - 5, "note above") if place > 16 else (place + 14, "note")
+        frame.overlay.append(text(frame.width - 3, baseline, words, style, "end", paint))
+    return stroke(path, color, 1, DASHED * dashed + ' stroke-opacity="0.5"' * (color == INK))
 
 
 def note(frame: Frame, x: Floats, y: Floats, words: str, color: str, anchor: str) -> str:

@@ -38,7 +38,7 @@ class Panel:
     ) -> None:
         """A line through the points: solid for a measurement, dashed for a prediction."""
         xs, ys = self._data(x, y)
-        style = f'{DASHED * dashed} opacity="{opacity:g}"'
+        style = f'{DASHED * dashed} stroke-opacity="{opacity:g}"'
         thickness = width * 0.75 if dashed else width
         self.marks.append(lambda frame: marks.line(frame, xs, ys, color, thickness, style))
         self._name(label, "dashed" if dashed else "line", color)

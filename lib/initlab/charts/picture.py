@@ -26,10 +26,20 @@ class Picture:
     @property
     def html(self) -> str:
         """All three parts, as well-formed markup for a page that has the `stylesheet`."""
-        return (
-            f'<div class="initlab-picture">{self.svg}<div class="legend">{self.legend}</div>'
-            f'<div class="readout">{_typeset(self.readout)}</div></div>'
-        )
+        readout = f'<div class="readout" role="status">{self.typeset_readout}</div>'
+        return f'<div class="initlab-picture">{self.drawing}{readout}</div>'
+
+    @property
+    def drawing(self) -> str:
+        """The markup of the SVG and its legend."""
+        return f'{self.svg}<div class="legend">{self.legend}</div>'
+
+    @property
+    def typeset_readout(self) -> str:
+        """The readout as markup, in which 2.4e-05 has become 2.4×10⁻⁵."""
+        words = render(t"{self.readout}")
+        powers = re.sub(r"(?<=\d)e(?:\+|(-))0*(\d+)\b", r"×10<sup>\1\2</sup>", words)
+        return re.sub(r"(?<![^\s(>])-(?=\d)", "−", powers)
 
     def described_as(self, alt: str) -> Picture:
         """This picture with a description for screen readers."""
@@ -56,22 +66,16 @@ def picture(*panels: Panel | Grid, readout: str = "", height: float = 1) -> Pict
             svg, more = draw_grid(panel, wide, tall, em)
         else:
             svg, more = draw_panel(panel, wide, tall, em)
-        place = f'transform="translate({index * wide})" style="--down:{index * tall}px"'
+        place = f'transform="translate({index * wide})" style="--index:{index}"'
         groups.append(f"<g {place}>{svg}</g>")
         entries += more
     svg = (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {count * wide} {tall}" '
-        f'class="panels-{count}" style="--count:{count};--stacked:{wide}/{count * tall}" '
+        f'class="panels-{count}" style="--count:{count};--wide:{wide};--tall:{tall}" '
         'preserveAspectRatio="xMinYMin" font-size="12.5" fill="currentColor" '
         f'stroke-linejoin="round">{"".join(groups)}</svg>'
     )
     return Picture(svg, legend.html(entries), readout)
-
-
-def _typeset(words: str) -> str:
-    """Escaped text, in which 2.4e-05 has become 2.4×10⁻⁵."""
-    powers = re.sub(r"(?<=\d)e(?:\+|(-))0*(\d+)\b", r"×10<sup>\1\2</sup>", render(t"{words}"))
-    return re.sub(r"(?<![^\s(>])-(?=\d)", "−", powers)
 
 
 @functools.cache
