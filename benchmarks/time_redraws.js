@@ -1,6 +1,6 @@
 // After each key press in `box`, `box.redrawn` resolves to the milliseconds until a new picture is painted.
 (box) => {
-  const picture = () => box.querySelector(".initlab-picture, .jp-RenderedImage img");
+  const picture = () => box.querySelector(".initlab-picture svg, .jp-RenderedImage img");
   const timeRedraw = (event) => {
     const before = picture();
     box.redrawn = new Promise((resolve, reject) => {

@@ -12,7 +12,7 @@ from sphinx.config import Config
 from sphinx.util import logging
 
 from booksite import internals
-from booksite.explorers import library, runtime
+from booksite.explorers import library, ready_made, runtime
 
 STATIC = Path(__file__).with_name("static")
 
@@ -26,6 +26,10 @@ def is_live(app: Sphinx) -> bool:
     return app.builder.name in ("html", "dirhtml")
 
 
+def static_folder(app: Sphinx) -> Path:
+    return Path(app.outdir, "_static", "explorers")
+
+
 def add_assets(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     """Only pages that have an explorer pay for its script."""
     if 'class="explorer"' in context.get("body", ""):
@@ -33,7 +37,10 @@ def add_assets(app: Sphinx, page: str, template: str, context: dict[str, Any], t
         internals.drop_assets(context, lambda asset: "widget-state" in asset)
         app.add_css_file("explorers/explorers.css", priority=910)
         if is_live(app):
-            app.add_js_file("explorers/explorers.js", loading_method="defer")
+            app.add_js_file("explorers/explorers.js", type="module")
+            app.add_js_file("explorers/from-file.js", loading_method="defer")
+            if page == app.config.root_doc:
+                context["body"] = ready_made.add_to(context["body"], static_folder(app))
 
 
 def report_failed_explorers(app: Sphinx, doctree: nodes.document) -> None:
@@ -66,7 +73,7 @@ def install_python(folder: Path) -> None:
 
 def finish(app: Sphinx, error: Exception | None) -> None:
     if error is None and is_live(app):
-        install_python(Path(app.outdir, "_static", "explorers"))
+        install_python(static_folder(app))
 
 
 def setup(app: Sphinx) -> None:

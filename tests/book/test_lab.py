@@ -79,8 +79,11 @@ def test_a_reader_changes_the_front_page_and_keeps_going(page, clone):
         picture = notebook.locator(".widget-vbox .initlab-picture svg").first
         picture.scroll_into_view_if_needed()
         drawn = picture.evaluate("svg => svg.outerHTML")
+        readout = notebook.locator(".widget-html-content[role=status]").first.element_handle()
+        said = readout.text_content()
         notebook.get_by_role("slider").first.press("ArrowRight")
         expect(picture).not_to_have_js_property("outerHTML", drawn)
+        assert readout.text_content() != said  # in the same live region
         command(page, "docmanager:save")
 
     cells = nbformat.read(clone / "notebooks/00-index.ipynb", 4).cells

@@ -6,11 +6,17 @@ import re
 
 import numpy as np
 from matplotlib.image import imread
+from support import CHAPTERS, ROOT
 
 from initlab.explorers import find_all
 
 EXPLORERS = find_all()
+OPENING = EXPLORERS["index.deep_signal"]
+WITH_EXPLORERS = [
+    name for name in CHAPTERS if "initlab.explorers" in (ROOT / f"{name}.md").read_text("utf-8")
+]
 NUMBER = re.compile(r"[-−]?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
+RESPELL = "html => Object.assign(document.createElement('div'), {innerHTML: html}).innerHTML"
 IMAGE = re.compile(r"base64,([^\"]+)")
 
 
@@ -46,13 +52,18 @@ def positions(root):
 
 
 def matches_native(root):
-    """The same words, marks and images as this Python draws for the controls, up to rounding."""
-    shown = settled(root)
-    native = root.page.evaluate(
-        "html => Object.assign(document.createElement('div'), {innerHTML: html}).innerHTML",
-        EXPLORERS[root.get_attribute("data-name")].at(positions(root)).html,
-    )
-    words, numbers, images = zip(_parts(shown), _parts(native), strict=True)
+    return agree(settled(root), native(root))
+
+
+def native(root):
+    """What this Python draws for the controls, in a browser's spelling."""
+    drawn = EXPLORERS[root.get_attribute("data-name")].at(positions(root))
+    return root.page.evaluate(RESPELL, drawn.html)
+
+
+def agree(shown, expected):
+    """Whether two pictures have the same words, marks and images, up to rounding."""
+    words, numbers, images = zip(_parts(shown), _parts(expected), strict=True)
     return (
         words[0] == words[1]
         and np.allclose(*numbers, rtol=1e-3, atol=0.11)

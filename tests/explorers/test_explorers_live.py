@@ -5,6 +5,8 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 from explorers_in_pages import (
     EXPLORERS,
+    OPENING,
+    WITH_EXPLORERS,
     locate,
     matches_native,
     names_in,
@@ -13,19 +15,16 @@ from explorers_in_pages import (
     status,
     view,
 )
-from support import CHAPTERS, PAGES, ROOT
+from support import PAGES
 
 from initlab.explorers import Choice, Seed, Stops
-
-WITH_EXPLORERS = [
-    name for name in CHAPTERS if "initlab.explorers" in (ROOT / f"{name}.md").read_text("utf-8")
-]
 
 
 @pytest.fixture
 def sample(site, site_url):
     """A quick explorer with the most kinds of control: (address, explorer, a slider's name)."""
     placed = [(page, EXPLORERS[name]) for page in WITH_EXPLORERS for name in names_in(site, page)]
+    placed = [pair for pair in placed if pair[1] is not OPENING]  # which starts without Python
     name, explorer = min(
         placed, key=lambda pair: (pair[1].trains, -len(set(map(type, pair[1].controls.values()))))
     )
@@ -111,15 +110,16 @@ def test_a_move_made_while_loading_is_honoured_and_the_latest_move_wins(page, sa
 
     slider.evaluate("""slider => {
         window.redraws = 0;
-        const view = slider.closest(".explorer").querySelector(".explorer-view");
-        new MutationObserver(all => window.redraws += all.length).observe(view, {childList: true});
+        const count = all => redraws += all.filter(c => c.addedNodes[0]?.tagName === "svg").length;
+        const picture = slider.closest(".explorer").querySelector(".initlab-picture");
+        new MutationObserver(count).observe(picture, {childList: true});
         for (let move = 0; move <= 100; move++) {
             slider.value = move < 100 ? move % slider.max : 1;
             slider.dispatchEvent(new Event("input"));
         }
     }""")
     assert matches_native(root)
-    assert positions(root)[key] == 1 and page.evaluate("redraws") <= 2
+    assert positions(root)[key] == 1 and 1 <= page.evaluate("redraws") <= 2
 
 
 def test_mouse_touch_and_keyboard_move_a_slider(browser, sample):

@@ -73,13 +73,14 @@ def test_labels_stay_text_in_the_page():
 
 def test_the_widget_redraws_and_shows_its_errors():
     box = widget.build(echo, echo())
-    parts, view = {type(part): part for part in descendants(box)}, box.children[-1]
+    parts, (view, readout) = {type(part): part for part in descendants(box)}, box.children[-2:]
     parts[ipywidgets.Dropdown].index = 1
     parts[ipywidgets.Button].click()
-    assert view.value == echo(name="b", seed=echo.controls["seed"].default + 1).html
+    expected = echo(name="b", seed=echo.controls["seed"].default + 1)
+    assert expected.drawing in view.value and f">{expected.readout}<" in readout.value
     with pytest.raises(ZeroDivisionError):
         parts[ipywidgets.SelectionSlider].index = 0
-    assert "ZeroDivisionError" in view.value
+    assert "ZeroDivisionError" in view.value and not readout.value
 
 
 def test_progress_is_reported_sparingly_up_to_the_end():

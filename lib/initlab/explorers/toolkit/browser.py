@@ -12,9 +12,9 @@ def load(name: str) -> Explorer:
 
 
 def prepare(name: str) -> None:
-    """Import an explorer. A quick one is also run, since the first few runs are the slowest."""
+    """Import an explorer and run it, since the browser compiles the code that it sees in use."""
     explorer = load(name)
-    for _ in range(0 if explorer.trains else 4):
+    for _ in range(1 if explorer.trains else 4):
         explorer()
 
 

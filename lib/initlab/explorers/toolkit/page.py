@@ -21,7 +21,7 @@ def html(explorer: Showable, first: Picture) -> str:
         t'data-name="{explorer.name}" data-state="static">'
         t'<p class="explorer-title">{title}</p><div class="explorer-controls">{controls}</div>'
         t'<div class="explorer-view">{Template(first.html)}</div><div class="explorer-footer">'
-        t'<p class="explorer-status" role="status">{WITHOUT_SCRIPTS}</p>{bar}'
+        t'<p class="explorer-status">{WITHOUT_SCRIPTS}</p>{bar}'
         t'<a class="explorer-reset" href="?" hidden>Reset</a></div></div>'
     )
 
@@ -40,7 +40,8 @@ def _control(key: str, control: Control[Any]) -> Template:
         field = (
             t'<input type="range" {common} min="0" '
             t'max="{len(texts) - 1}" value="{start}" data-values="{" ".join(texts)}" '
-            t'autocomplete="off"><output aria-hidden="true">{texts[start]}</output>'
+            t'autocomplete="off"><output aria-hidden="true" '
+            t'style="min-width:{max(map(len, texts))}ch">{texts[start]}</output>'
         )
     else:
         options = [

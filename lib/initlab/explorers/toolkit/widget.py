@@ -10,12 +10,16 @@ from initlab.explorers.toolkit.reporting import reporting_to
 from initlab.explorers.toolkit.showable import Showable
 from initlab.markup import render
 
+# ipywidgets sets no ARIA attributes, and a screen reader ignores a live region that is replaced.
+# This empty image fails at once, and marks the widget's own element, which outlasts its values.
+MAKE_LIVE = """<img hidden alt="" src="data:," onerror="this.parentElement.role = 'status'">"""
+
 
 def build(explorer: Showable, first: Picture) -> Any:
     """The title, the controls and the picture, which starts as `first` and follows them."""
     positions = {key: control.start for key, control in explorer.controls.items()}
     longest = max((len(control.label) for control in explorer.controls.values()), default=0)
-    view = widgets.HTML(first.html)
+    view, readout = widgets.HTML(_drawing(first)), widgets.HTML(_readout(first))
     bar = widgets.FloatProgress(max=1, layout={"visibility": "hidden", "height": "8px"})
 
     def move(key: str, position: int) -> None:
@@ -24,9 +28,11 @@ def build(explorer: Showable, first: Picture) -> Any:
             bar.value, bar.layout.visibility = 0, "visible"
         try:
             with reporting_to(lambda share: setattr(bar, "value", share)):
-                view.value = explorer.at(positions).html
+                drawn = explorer.at(positions)
+            readout.value, view.value = _readout(drawn), _drawing(drawn)
         except Exception as error:  # Jupyter would only log it, and leave a stale picture
             view.value = render(t"<pre role='alert'>{type(error).__name__}: {error}</pre>")
+            readout.value = ""
             raise
         finally:
             bar.layout.visibility = "hidden"
@@ -61,4 +67,13 @@ def build(explorer: Showable, first: Picture) -> Any:
     title = widgets.HTML(stylesheet() + render(t"<b>{explorer.title}</b>"))
     rows = [row(key, control) for key, control in explorer.controls.items()]
     controls = widgets.Box(rows, layout={"flex_flow": "row wrap", "grid_gap": "0 1.5rem"})
-    return widgets.VBox([title, controls, bar, view], layout={"max_width": "50rem"})
+    return widgets.VBox([title, controls, bar, view, readout], layout={"max_width": "50rem"})
+
+
+def _drawing(drawn: Picture) -> str:
+    return f'<div class="initlab-picture">{drawn.drawing}</div>'
+
+
+def _readout(drawn: Picture) -> str:
+    words = f'<div class="readout">{drawn.typeset_readout}</div>'
+    return f'{MAKE_LIVE}<div class="initlab-picture">{words}</div>'
