@@ -1,19 +1,21 @@
 """How quickly the explorers answer: natively, in the built site and in JupyterLab.
 
-python -m benchmarks.explorers      # BOOK_SITE names a built site; else _build/html is built
+python -m benchmarks.explorers [NAME ...]   # BOOK_SITE names a built site; else one is built
 """
 
+import argparse
 import os
-import statistics
+import re
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, Route, sync_playwright
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -22,10 +24,17 @@ from booksite import contents, serve
 from booksite.__main__ import build
 from booksite.browser import find_chromium
 from booksite.explorers import runtime
-from initlab.explorers import Explorer, Stops, find_all
+from initlab.explorers import Explorer, Seed, find_all
 
 HERE = Path(__file__).parent
-MOVES, TRAINING_MOVES, STARTS = 20, 4, 3
+MOVES, SLOW_MOVES = 20, 4
+PICTURE = ".initlab-picture svg, .jp-RenderedImage img"
+IS_AT_ITS_END = """c => c.options
+    ? c.selectedIndex === c.length - 1
+    : +(c.value ?? c.ariaValueNow) === +(c.max ?? c.ariaValueMax)"""
+ALL_HAVE_RUN = """() => [...jupyterapp.shell.currentWidget.model.cells]
+    .every(cell => cell.executionCount || !cell.sharedModel.source)"""
+MATHS_IS_SET = "async () => void await window.MathJax?.startup?.promise"
 PEER = """
 import matplotlib.pyplot as plt
 import numpy as np
@@ -43,31 +52,47 @@ def native_ms(explorer: Explorer) -> tuple[float, float]:
 
     def best(**values: object) -> float:
         times = []
-        for _ in range(2 if explorer.trains else 5):
+        for _ in range(1 if explorer.trains and values else 3):
             start = time.perf_counter()
             explorer(**values)
             times.append(time.perf_counter() - start)
         return 1000 * min(times)
 
-    controls = explorer.controls.items()
-    return best(), max(best(**{key: v}) for key, control in controls for v in control.extremes)
+    usual = best()
+    others = [
+        best(**{key: value})
+        for key, control in explorer.controls.items()
+        for value in control.extremes
+        if value != control.default and not isinstance(control, Seed)
+    ]
+    return usual, max(usual, *others)
 
 
-def redraw_ms(box: Locator, slider: Locator, moves: int) -> float:
-    """The 95th percentile of the time from an arrow key to the frame after the new picture."""
-    box.scroll_into_view_if_needed()
+def redraw_ms(box: Locator, moves: int) -> float:
+    """The 95th percentile of the time from an arrow key to the frame after the new picture.
+
+    The key goes to the first slider in `box`, or to its first menu if it has none.
+    """
+    sliders = box.get_by_role("slider")
+    box.locator(PICTURE).first.wait_for()
+    if sliders.count():
+        control, keys = sliders.first, ["ArrowRight", "ArrowLeft"]
+    else:
+        control, keys = box.get_by_role("combobox").first, ["ArrowDown", "ArrowUp"]
+    if control.evaluate(IS_AT_ITS_END):
+        keys.reverse()
+    box.evaluate("box => box.scrollIntoView({block: 'center', behavior: 'instant'})")
     box.evaluate((HERE / "time_redraws.js").read_text("utf-8"))
-    top = slider.evaluate("s => +(s.value ?? s.ariaValueNow) === +(s.max ?? s.ariaValueMax)")
-    keys = ["ArrowLeft", "ArrowRight"] if top else ["ArrowRight", "ArrowLeft"]
-    times = []
+    control.focus()
+    element, times = box.element_handle(), []  # finding it again would take the page's time
     for move in range(moves):
-        slider.press(keys[move % 2])
-        times.append(box.evaluate("box => box.redrawn"))
+        box.page.keyboard.press(keys[move % 2])
+        times.append(element.evaluate("box => box.redrawn"))
     return float(np.percentile(times, 95))
 
 
 def moves_for(explorer: Explorer) -> int:
-    return TRAINING_MOVES if explorer.trains else MOVES
+    return SLOW_MOVES if explorer.trains else MOVES
 
 
 def wait_until_live(root: Locator) -> None:
@@ -87,27 +112,47 @@ def in_site(browser: Browser, urls: list[str], explorers: dict[str, Explorer]) -
     times = {}
     with fresh_tab(browser) as page:
         for url in tqdm(urls, "In the site", leave=False):
-            page.goto(url)
+            page.goto(url, wait_until="domcontentloaded")
             for root in page.locator(".explorer").all():
                 name = root.get_attribute("data-name") or ""
                 if name in explorers:
                     wait_until_live(root)
-                    slider = root.get_by_role("slider").first
-                    times[name] = redraw_ms(root, slider, moves_for(explorers[name]))
+                    page.evaluate(MATHS_IS_SET)
+                    times[name] = redraw_ms(root, moves_for(explorers[name]))
     return times
 
 
-def in_lab(browser: Browser, explorers: dict[str, Explorer]) -> dict[str, float]:
-    """Also times plain `interact` with matplotlib, under the name "peer"."""
+def in_lab(browser: Browser, explorers: dict[str, Explorer], peer: bool) -> dict[str, float]:
+    """If `peer`, also times plain `interact` with matplotlib, under that name."""
     cells = [f"from initlab.explorers import find_all\nfind_all()[{name!r}]" for name in explorers]
-    moves = {name: moves_for(explorer) for name, explorer in explorers.items()} | {"peer": MOVES}
-    with fresh_tab(browser) as page, run_in_lab(page, [*cells, PEER]):
+    moves = {name: moves_for(explorer) for name, explorer in explorers.items()}
+    if peer:
+        cells, moves = [*cells, PEER], moves | {"peer": SLOW_MOVES}
+    with fresh_tab(browser) as page, run_in_lab(page, cells):
+        page.wait_for_function(ALL_HAVE_RUN)
         times = {}
         for index, name in enumerate(tqdm(moves, "In JupyterLab", leave=False)):
-            box = page.locator(".jp-CodeCell").nth(index)
-            box.scroll_into_view_if_needed()
-            times[name] = redraw_ms(box, box.get_by_role("slider").first, moves[name])
+            page.evaluate("i => jupyterapp.shell.currentWidget.content.scrollToItem(i)", index)
+            box = page.locator(f".jp-CodeCell[data-windowed-list-index='{index}']")
+            times[name] = redraw_ms(box, moves[name])
         return times
+
+
+def before_python(browser: Browser, url: str) -> tuple[float, float]:
+    """With Python held back: the seconds from opening the page until its explorer has answered a
+    move, and the milliseconds that each further move takes."""
+    with fresh_tab(browser) as page:
+        held: list[Route] = []
+        page.context.route("**/python.json", lambda route: held.append(route))
+        page.goto(url, wait_until="domcontentloaded")
+        root = page.locator(".explorer").first
+        redraw_ms(root, 1)
+        first = float(page.evaluate("performance.now()")) / 1000
+        page.evaluate(MATHS_IS_SET)
+        further = redraw_ms(root, MOVES)
+        for route in held:
+            route.abort()
+        return first, further
 
 
 def ready_s(browser: Browser, url: str) -> float:
@@ -135,11 +180,12 @@ def bare_s(browser: Browser, url: str) -> float:
 
 
 def added_kb(site: Path, name: str) -> float:
-    """The page's whole HTML and its images, and the explorers' script and style sheet."""
-    page = site / f"{name}.html"
+    """The page's whole HTML, its images and ready-made pictures, and the explorers' own files."""
+    page, own = site / f"{name}.html", site / "_static" / "explorers"
     html = page.read_text("utf-8")
-    images = [image for image in site.glob("_images/*") if image.name in html]
-    return sum(f.stat().st_size for f in [page, *images, *site.glob("_static/*/explorers.*")]) / 1e3
+    named = [file for file in [*site.glob("_images/*"), *own.glob("*.bin")] if file.name in html]
+    files = [page, *named, *own.glob("*.js"), *own.glob("*.css")]
+    return sum(file.stat().st_size for file in files) / 1e3
 
 
 @contextmanager
@@ -150,45 +196,61 @@ def serving(folder: Path) -> Iterator[str]:
         server.shutdown()
 
 
-def main() -> None:
-    site = Path(os.environ.get("BOOK_SITE") or build(HERE.parent, []))
-    texts = {
-        name: (site / f"{name}.html").read_text("utf-8") for name in contents.pages(HERE.parent)
-    }
-    pages = [name for name, html in texts.items() if 'class="explorer"' in html]
-    explorers = find_all()
+def print_redraws(
+    browser: Browser, urls: list[str], explorers: dict[str, Explorer], peer: bool
+) -> None:
     with threadpool_limits(1):
         native = {name: native_ms(explorer) for name, explorer in explorers.items()}
-    sliding = {
-        name: explorer
-        for name, explorer in explorers.items()
-        if any(isinstance(control, Stops) for control in explorer.controls.values())
-    }
-    with tempfile.TemporaryDirectory() as published, sync_playwright() as playwright:
-        runtime.fetch(Path(published))
-        browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
-        with serving(site) as url, serving(Path(published)) as bare_url:
-            urls = [f"{url}{name}.html" for name in pages]
-            rounds = tqdm(range(STARTS), "Starting Python", leave=False)
-            starts = [(ready_s(browser, urls[0]), bare_s(browser, bare_url)) for _ in rounds]
-            site_ms = in_site(browser, urls, sliding)
-        lab_ms = in_lab(browser, sliding)
-
+    site_ms, lab_ms = in_site(browser, urls, explorers), in_lab(browser, explorers, peer)
     print("| Explorer (ms) | Native | Native, worst | Budget | Site | JupyterLab | Target |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, explorer in explorers.items():
         budget, target = (200, 1000) if explorer.trains else (15, 100)
-        redraws = " | ".join(f"{ms[name]:.0f}" if name in ms else "" for ms in (site_ms, lab_ms))
-        usual, worst = native[name]
+        (usual, worst), redraws = native[name], f"{site_ms[name]:.0f} | {lab_ms[name]:.0f}"
         print(f"| `{name}` | {usual:.1f} | {worst:.1f} | {budget} | {redraws} | {target} |")
-    print(f"| `interact` with one matplotlib line | | | | dead | {lab_ms['peer']:.0f} | |\n")
-    ours, bare = (statistics.median(times) for times in zip(*starts, strict=True))
+    if peer:
+        print(f"| `interact` with one matplotlib line | | | | dead | {lab_ms['peer']:.0f} | |")
+
+
+def print_loading(browser: Browser, site: Path, url: str, pages: list[str]) -> None:
+    front = f"{url}{pages[0]}.html"
+    (first, further), ours = before_python(browser, front), ready_s(browser, front)
+    with tempfile.TemporaryDirectory() as published, serving(Path(published)) as bare_url:
+        runtime.fetch(Path(published))
+        bare = bare_s(browser, bare_url)
     weight, heaviest = max((added_kb(site, name), name) for name in pages)
-    print("| Loading | Measured | Target |\n|---|--:|--:|")
+    print("\n| Loading | Measured | Target |\n|---|--:|--:|")
+    print(f"| Front page opened and its first move answered, without Python | {first:.1f} s | |")
+    print(f"| Each further move without Python | {further:.0f} ms | 100 ms |")
     print(f"| Bare Pyodide with NumPy | {bare:.1f} s | |")
     print(f"| First explorer live | {ours:.1f} s | {bare + 1:.1f} s |")
+    print(f"| Front page before Python | {added_kb(site, pages[0]):.0f} kB | 1000 kB |")
     print(f"| Heaviest page before Python (`{heaviest}`) | {weight:.0f} kB | 1000 kB |")
 
 
+def main(arguments: Sequence[str] = ()) -> None:
+    """Time the explorers that are named, or else all of them and the loading."""
+    known = find_all()
+    parser = argparse.ArgumentParser("python -m benchmarks.explorers", description=main.__doc__)
+    choices = [*known, "loading"]
+    parser.add_argument("names", nargs="*", choices=choices, metavar="NAME", help="%(choices)s")
+    names = parser.parse_args(arguments).names
+    explorers = {name: known[name] for name in known if name in (names or known)}
+
+    site = Path(os.environ.get("BOOK_SITE") or build(HERE.parent, []))
+    pages = {
+        page: re.findall(r'data-name="([\w.]+)"', (site / f"{page}.html").read_text("utf-8"))
+        for page in contents.pages(HERE.parent)
+        if (site / f"{page}.html").exists()
+    }
+    with sync_playwright() as playwright, serving(site) as url:
+        browser = playwright.chromium.launch(executable_path=find_chromium(playwright))
+        if explorers:
+            urls = [f"{url}{page}.html" for page in pages if explorers.keys() & pages[page]]
+            print_redraws(browser, urls, explorers, peer=not names)
+        if "loading" in names or not names:
+            print_loading(browser, site, url, [page for page in pages if pages[page]])
+
+
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
