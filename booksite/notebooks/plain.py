@@ -22,7 +22,8 @@ ASIDE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 ENTRY = re.compile(
-    r"^(?P<fence>`{3,})\{py:(?P<kind>\w+)\} (?P<name>[^\n]*)\n(?P<body>.*?)^(?P=fence)$",
+    r"^(?P<fence>`{3,})\{py:(?P<kind>\w+)\} (?P<name>[^\n]*)\n"
+    r"(?::type: (?P<type>[^\n]*)\n)?(?P<body>.*?)^(?P=fence)$",
     re.DOTALL | re.MULTILINE,
 )
 BIBLIOGRAPHY = re.compile(r"^```\{bibliography\}.*?^```$", re.DOTALL | re.MULTILINE)
@@ -59,7 +60,8 @@ def entry(match: re.Match[str]) -> str:
     """One of the library's functions or classes. A class's methods become a list."""
     if match["kind"] == "currentmodule":
         return ""
-    text = f"**`{match['name']}`**\n\n{ENTRY.sub(entry, match['body']).strip()}"
+    name = ": ".join(filter(None, match.group("name", "type")))
+    text = f"**`{name}`**\n\n{ENTRY.sub(entry, match['body']).strip()}"
     is_member = match["kind"] in ("method", "property")
     return f"- {textwrap.indent(text, '  ').lstrip()}" if is_member else text
 

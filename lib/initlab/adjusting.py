@@ -48,7 +48,10 @@ def _rescale(visit: Visit, w: Array, copies: int) -> None:
 
 
 def draw_biases(net: Network, variance: float, seed: int = 0) -> Network:
-    """Draw every dense and convolutional layer's biases from N(0, variance), in place."""
+    """Draw every dense and convolutional layer's biases from N(0, variance), in place.
+
+    It returns `net`.
+    """
     std = math.sqrt(checks.finite("variance", variance, least=0))
     rng = random_stream(seed, "biases")
     # The outer dense layers draw first, so their biases do not depend on what else there is.

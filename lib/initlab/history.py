@@ -37,7 +37,7 @@ class History:
 
     @property
     def final_error(self) -> Any:
-        """The test error at the end. A run that diverged has none, and gives NaN."""
+        """The test error at the end: a float, or one per copy. A run that diverged gives NaN."""
         last = self.test_error[-1] if len(self.step) else np.nan
         return np.where(self.diverged, np.nan, last)[()]
 

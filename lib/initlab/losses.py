@@ -55,7 +55,7 @@ class Loss:
     mistakes: Callable[[Array, Array], Array] | None = None
 
     def __call__(self, logits: ArrayLike, labels: ArrayLike) -> Any:
-        """E, for a network's outputs and their targets."""
+        """E, for a network's outputs and their targets: a float, or one per copy."""
         outputs = checks.finite_array("logits", logits, np.float64)
         with np.errstate(over="ignore"):  # a gap between logits past 1e308 is probability 0
             return self.with_gradient(outputs, self.targets(labels, outputs.shape))[0]
