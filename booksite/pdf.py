@@ -1,17 +1,30 @@
 """The whole book as one PDF: the built pages joined into one, and printed by Chromium."""
 
+import io
 import threading
 from pathlib import Path
 from string.templatelib import Template
+from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
 
 from booksite import serve
 from booksite.browser import find_chromium
 from initlab.markup import render
 
 FOOTER = '<p style="width: 100%; text-align: center; font: 8pt serif" class="pageNumber"></p>'
+PAPER: dict[str, Any] = {
+    "format": "A4",
+    "margin": {"top": "20mm", "bottom": "22mm", "left": "19mm", "right": "19mm"},
+    "print_background": True,
+    "display_header_footer": True,
+    "header_template": "<p></p>",
+    "footer_template": FOOTER,
+}
+FILL_IN = """numbers => document.querySelectorAll(".cover a").forEach(
+  link => link.querySelector(".page").textContent = numbers[link.hash.slice(1)])"""
 
 
 def article(page: BeautifulSoup, name: str) -> Tag:
@@ -42,7 +55,10 @@ def join(site: Path, names: list[str]) -> str:
         for tag in page.select("head link[rel=stylesheet], head script")
         if tag.name == "link" or "mathjax" in str(tag).lower()
     )
-    contents = [t'<a href="#{text["id"]}">{text.select("h1")[0].text}</a>' for text in articles[1:]]
+    contents = [
+        t'<a href="#{text["id"]}">{text.select("h1")[0].text}<span class="page"></span></a>'
+        for text in articles
+    ]
     title = pages[0].select(".logo__title")[0].text
     return render(
         t'<!doctype html><html lang="en" data-theme="light" class="whole-book">'
@@ -51,6 +67,15 @@ def join(site: Path, names: list[str]) -> str:
         t'<nav class="cover"><p class="cover-title">{title}</p>{contents}</nav>'
         t"{Template(*map(str, articles))}</div></body></html>"
     )
+
+
+def page_numbers(pdf: bytes) -> dict[str, int]:
+    """The page of each id that a link leads to, counting from 1."""
+    reader = PdfReader(io.BytesIO(pdf))
+    return {
+        name.removeprefix("/"): (reader.get_destination_page_number(place) or 0) + 1
+        for name, place in reader.named_destinations.items()
+    }
 
 
 def print_book(site: Path, names: list[str]) -> Path:
@@ -69,16 +94,8 @@ def print_book(site: Path, names: list[str]) -> Path:
         page.evaluate(
             "async () => { await window.MathJax?.startup.promise; await document.fonts.ready }"
         )
-        page.pdf(
-            path=pdf,
-            format="A4",
-            margin={"top": "20mm", "bottom": "22mm", "left": "19mm", "right": "19mm"},
-            print_background=True,
-            display_header_footer=True,
-            header_template="<p></p>",
-            footer_template=FOOTER,
-            outline=True,
-            tagged=True,
-        )
+        # Chromium cannot refer to a page's number, so print once to learn the numbers.
+        page.evaluate(FILL_IN, page_numbers(page.pdf(**PAPER)))
+        page.pdf(path=pdf, outline=True, tagged=True, **PAPER)
         server.shutdown()
     return pdf

@@ -90,7 +90,13 @@ def test_a_rebuild_leaves_no_old_file_of_the_search_index(book):
 
 def test_the_reference_comes_from_the_docstrings(book):
     entry = book.article("library").find(id="initlab.initializers.fans").parent.text
-    assert "fans(shape, groups=1)" in entry and "fan-in" in entry
+    assert "fans(shape, groups=1) → tuple[int, int]" in entry and "fan-in" in entry
+
+
+def test_the_reference_links_to_what_is_returned_and_to_the_chapters(book):
+    entry = book.article("library").find(id="initlab.initializers.he").parent
+    links = [link["href"] for link in entry.select("a.reference")]
+    assert links == ["#initlab.initializers.Rule", "sums.html"]
 
 
 @pytest.mark.parametrize(
@@ -105,7 +111,8 @@ def test_the_reference_comes_from_the_docstrings(book):
         ("01-sums", "Previous: [A tiny book](00-index.ipynb) · Next: [The seed](02-seed.ipynb)"),
         ("02-seed", "[the exercises](01-sums.ipynb#Exercises) and [the notation](03-notation"),
         ("03-notation", "its equation [(1.2)](01-sums.ipynb#Detour:-unequal-terms)"),
-        ("04-library", "**`fans(shape, groups=1)`**"),
+        ("04-library", "**`fans(shape, groups=1) -> tuple[int, int]`**"),
+        ("04-library", "First used in [Sums](01-sums.ipynb)."),
         ("05-bibliography", "<https://github.com/openai/gpt-2>"),
     ],
 )
@@ -183,7 +190,7 @@ def test_a_suggested_change_must_run_well(book, tmp_path, old, new, fault):
     assert (fault or new) in done.stdout
 
 
-def test_the_pdf_has_every_page_its_maths_its_figure_and_the_solution(book, chromium):
+def test_the_pdf_has_every_page_its_maths_its_figure_its_folds_and_page_numbers(book, chromium):
     if not shutil.which("pdftotext"):
         missing("pdftotext is not installed")
     done = book.run("-m", "booksite", "pdf", BOOK_URL=SITE, BOOK_REPOSITORY=REPOSITORY)
@@ -194,6 +201,14 @@ def test_the_pdf_has_every_page_its_maths_its_figure_and_the_solution(book, chro
         assert expected in text
     assert "Var" in text and "operatorname" not in text
     assert b"A rising line." in pdf.read_bytes()
+    assert "Their variances add too" in text
+
+    cover, *_ = pages = text.split("\f")
+    listed = re.findall(r"^ *(\S.*?) {2,}(\d+)$", cover, re.MULTILINE)
+    assert len(listed) == len(contents.pages(book.folder))
+    for title, number in listed:
+        page = pages[int(number) - 1].split()
+        assert page[: len(title.split())] == title.split() and page[-1] == number
 
 
 def test_a_draft_runs_one_chapter_and_still_resolves_links(book):
