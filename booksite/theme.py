@@ -1,4 +1,4 @@
-"""The site's style sheet, and repairs to the theme."""
+"""The site's style sheets, and repairs to the theme."""
 
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,17 @@ STYLES = Path(__file__).with_name("styles")
 def add_styles(app: Sphinx, config: Config) -> None:
     config.html_static_path.append(str(STYLES))
     config.html_favicon = str(STYLES / "favicon.svg")
-    for sheet in ("text.css", "cells.css", "route.css", "summary.css", "print.css"):
+    for sheet in (
+        "text.css",
+        "cells.css",
+        "route.css",
+        "summary.css",
+        "scrolling.css",
+        "print.css",
+    ):
         app.add_css_file(sheet, priority=900)
+    for script in ("drawers.js", "scrolling.js"):
+        app.add_js_file(script, loading_method="defer")
 
 
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: Any) -> None:

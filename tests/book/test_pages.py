@@ -20,6 +20,22 @@ RAW_MATHS = """article => {
   return text.textContent.match(/.{0,30}(\\$|\\\\[a-zA-Z(\\[]).{0,30}/g) ?? [];
 }"""
 UNFOLD = "document.querySelectorAll('article details').forEach(fold => fold.open = true)"
+# Each figure, and how many pixels the page gives it.
+FIGURES = """() => [...document.querySelectorAll("article img.for-light")]
+  .map(image => [image.getAttribute("src"), image.alt, image.width])"""
+SHADED_IF_IT_SCROLLS = """() => [...document.querySelectorAll("article *:not(svg *, mjx-math *)")]
+  .filter(box => box.checkVisibility() && box.tagName != "TEXTAREA")
+  .map(box => [box.scrollWidth - box.clientWidth, getComputedStyle(box)])
+  .filter(([, style]) => style.overflowX == "auto")
+  .every(([hidden, style]) => hidden > 1 == style.backgroundImage.includes("gradient"))"""
+SMALLEST_TEXT = 7  # pixels, on a screen 390 wide
+
+
+def smallest_text(figure):
+    """The size of a figure's smallest label, as a share of its width."""
+    drawing = figure.read_text("utf-8")
+    points = [100 * float(scale) for scale in re.findall(r"scale\(([\d.]+) -\1\)", drawing)]
+    return min(points, default=float("inf")) / float(re.search(r'width="([\d.]+)pt"', drawing)[1])
 
 
 def read(page, url):
@@ -33,7 +49,7 @@ def test_the_root_leads_to_the_first_page(page, site_url):
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_loads_cleanly_and_fits_a_phone(page, site_url, name):
+def test_a_page_loads_cleanly_and_fits_a_phone(page, site, site_url, name):
     read(page, f"{site_url}{name}.html")
     page.evaluate(UNFOLD)
     expect(page.locator("article h1")).to_have_count(1)
@@ -41,9 +57,12 @@ def test_a_page_loads_cleanly_and_fits_a_phone(page, site_url, name):
     # MathJax shows a command that it does not know in red.
     assert page.locator("mjx-merror, mjx-mtext[style*='red']").all_text_contents() == []
     assert page.evaluate("[...document.images].filter(i => !i.naturalWidth).map(i => i.src)") == []
-    for width in (1440, 360):
+    for width in (1440, 360, 390):
         page.set_viewport_size({"width": width, "height": 800})
         page.wait_for_function(f"document.documentElement.scrollWidth <= {width}", timeout=10_000)
+    page.wait_for_function(SHADED_IF_IT_SCROLLS)
+    for source, alt, width in page.evaluate(FIGURES):
+        assert width * smallest_text(site / "chapters" / source) >= SMALLEST_TEXT, alt
     assert page.problems == []
 
 

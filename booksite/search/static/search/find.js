@@ -40,9 +40,10 @@ async function describe(result, words) {
   const { raw_url, meta, content, anchors } = await result.data();
   const text = content.split(/\s+/).map((word, at) => ({ word, hit: result.words.includes(at) }));
   const [section, ...starts] = anchors;
+  // How many of the words some text has. Those typed first break a tie.
   const countIn = (parts) => {
     const joined = parts.join(" ").toLowerCase();
-    return words.filter((word) => joined.includes(word.slice(0, 4))).length;
+    return words.reduce((sum, word, i) => sum + joined.includes(word.slice(0, 4)) * (1 - i / 1000), 0);
   };
   const passages = starts.map(({ id, location }, i) => {
     const marked = text.slice(location, starts[i + 1]?.location);
@@ -52,13 +53,12 @@ async function describe(result, words) {
   const title = meta.minor ?? meta.title;
   // A section that is about the words is read from its start.
   const isAboutThem = countIn([title, meta.words]) >= (best?.matches ?? 0);
-  const shown = isAboutThem && best?.matches < words.length ? passages[0] : best;
   return {
     title,
     chapter: meta.chapter,
     page: raw_url.replace(/^\/(.*)\/\d+\.html$/, "$1.html"),
     anchor: isAboutThem ? section.id : best.id,
-    excerpt: aroundFirstHit(shown?.marked ?? []),
+    excerpt: aroundFirstHit(best?.marked ?? []),
   };
 }
 
