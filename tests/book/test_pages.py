@@ -43,6 +43,11 @@ def read(page, url):
     page.evaluate("async () => { await window.MathJax?.startup?.promise }")
 
 
+@pytest.fixture(scope="module")
+def library(site):
+    return BeautifulSoup((site / "chapters/library.html").read_text("utf-8"), "html.parser")
+
+
 def test_the_root_leads_to_the_first_page(page, site_url):
     page.goto(site_url)
     page.wait_for_url(f"{site_url}{PAGES[0]}.html")
@@ -68,6 +73,27 @@ def test_a_page_loads_cleanly_and_fits_a_phone(page, site, site_url, name):
 
 def test_the_library_page_shows_no_default_as_an_address_in_memory(site):
     assert not re.search(r"0x[0-9a-f]{6}", (site / "chapters/library.html").read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("name", "returned", "lesson"),
+    [
+        ("initializers.he", "→ Rule", "he.html#the-rule"),
+        ("theory.gain", "→ float", "any-activation.html#the-gain"),
+        ("diagnose", "→ Report", "your-network.html#is-my-model-healthy"),
+        ("datasets.Dataset.standardized", "→ Dataset", None),
+        ("datasets.Dataset.batches", "→ Iterator[tuple[array, array]]", None),
+        ("notebook.progress_steps", "→ ContextManager[function]", None),
+        ("experiments.xor.Rate.interval", ": tuple[float, float]", None),
+    ],
+)
+def test_the_library_page_says_what_is_returned_and_where_it_is_taught(
+    library, name, returned, lesson
+):
+    heading = library.find(id=f"initlab.{name}")
+    assert heading.text.removesuffix("#").endswith(returned)
+    if lesson:
+        assert heading.find_next("dd").select(f"a[href='{lesson}']")
 
 
 def test_links_within_the_book_lead_somewhere(site):
