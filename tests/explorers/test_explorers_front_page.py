@@ -101,15 +101,17 @@ def test_back_and_forward_bring_back_the_picture(browser, chromium, site_url):
             assert (page.url, positions(root)) == (address, controls)
             assert matches_native(root)
 
-        page.evaluate("window.kept = true")
+        # Away, Back into the kept page, and Back again within it.
+        page.evaluate("void (onpageshow = event => { kept = event.persisted; history.back() })")
         page.goto(f"{site_url}_static/explorers/explorers.css")
         # Playwright loses sight of a page that comes out of that cache, so ask Chromium itself.
         session = page.context.new_cdp_session(page)
-        session.send("Runtime.evaluate", {"expression": "history.go(-2)"})
+        session.send("Runtime.evaluate", {"expression": "history.back()"})
         for _ in range(LONG // 250):
             time.sleep(0.25)
             with suppress(Error):  # between the two pages
                 question = {"expression": ONCE_BACK, "returnByValue": True}
                 if answer := session.send("Runtime.evaluate", question)["result"].get("value"):
                     break
-        assert answer[:3] == [True, linked[0], linked[1]["scale"]] and agree(answer[3], linked_view)
+        assert answer[:3] == [True, linked[0], linked[1]["scale"]]
+        assert agree(answer[3], linked_view)
