@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,9 +29,6 @@ from initlab.explorers import Explorer, Seed, find_all
 HERE = Path(__file__).parent
 MOVES, SLOW_MOVES = 20, 4
 PICTURE = ".initlab-picture svg, .jp-RenderedImage img"
-IS_AT_ITS_END = """c => c.options
-    ? c.selectedIndex === c.length - 1
-    : +(c.value ?? c.ariaValueNow) === +(c.max ?? c.ariaValueMax)"""
 ALL_HAVE_RUN = """() => [...jupyterapp.shell.currentWidget.model.cells]
     .every(cell => cell.executionCount || !cell.sharedModel.source)"""
 MATHS_IS_SET = "async () => void await window.MathJax?.startup?.promise"
@@ -68,25 +65,27 @@ def native_ms(explorer: Explorer) -> tuple[float, float]:
     return usual, max(usual, *others)
 
 
-def redraw_ms(box: Locator, moves: int) -> float:
-    """The 95th percentile of the time from an arrow key to the frame after the new picture.
-
-    The key goes to the first slider in `box`, or to its first menu if it has none.
-    """
+def mover(box: Locator) -> Callable[[int], object]:
+    """Makes move number n, to and fro: an arrow key on the first slider, or a choice in a menu."""
     sliders = box.get_by_role("slider")
+    if not sliders.count():  # JupyterLab keeps the up and down keys for itself
+        menu = box.get_by_role("combobox").first.element_handle()
+        start = menu.evaluate("menu => menu.selectedIndex")
+        return lambda n: menu.select_option(index=start if n % 2 else int(start == 0))
+    top = sliders.first.evaluate("s => +(s.value ?? s.ariaValueNow) === +(s.max ?? s.ariaValueMax)")
+    keys = ["ArrowLeft", "ArrowRight"] if top else ["ArrowRight", "ArrowLeft"]
+    sliders.first.focus()
+    return lambda n: box.page.keyboard.press(keys[n % 2])
+
+
+def redraw_ms(box: Locator, moves: int) -> float:
+    """The 95th percentile of the time from a move to the frame after the new picture."""
     box.locator(PICTURE).first.wait_for()
-    if sliders.count():
-        control, keys = sliders.first, ["ArrowRight", "ArrowLeft"]
-    else:
-        control, keys = box.get_by_role("combobox").first, ["ArrowDown", "ArrowUp"]
-    if control.evaluate(IS_AT_ITS_END):
-        keys.reverse()
     box.evaluate("box => box.scrollIntoView({block: 'center', behavior: 'instant'})")
     box.evaluate((HERE / "time_redraws.js").read_text("utf-8"))
-    control.focus()
-    element, times = box.element_handle(), []  # finding it again would take the page's time
-    for move in range(moves):
-        box.page.keyboard.press(keys[move % 2])
+    move, element, times = mover(box), box.element_handle(), []
+    for n in range(moves):
+        move(n)
         times.append(element.evaluate("box => box.redrawn"))
     return float(np.percentile(times, 95))
 

@@ -1,4 +1,4 @@
-// After each key press in `box`, `box.redrawn` resolves to the milliseconds until a new picture is painted.
+// After each key press or menu choice in `box`, `box.redrawn` resolves to the milliseconds until a new picture is painted.
 (box) => {
   const picture = () => box.querySelector(".initlab-picture svg, .jp-RenderedImage img");
   const timeRedraw = (event) => {
@@ -14,4 +14,5 @@
     });
   };
   box.addEventListener("keydown", timeRedraw, { capture: true });
+  box.addEventListener("input", (event) => event.target.matches("select") && timeRedraw(event), { capture: true });
 }
