@@ -37,8 +37,8 @@ def sample(draw: Draw, layer: Layer, seed: int = 0) -> Array:
 
 def require_random(draw: Draw, layer: Layer) -> Array:
     """One draw, which must come from `rng`, have mean zero, and give every weight its own value."""
-    w: Array
-    w, again, other = (sample(draw, layer, seed)[0] for seed in (0, 0, 1))
+    w: Array = sample(draw, layer)[0]
+    again, other = (sample(draw, layer, seed)[0] for seed in (0, 1))
     if np.ptp(w) == 0:
         raise Mistake("All your weights are equal, so the units would stay alike. Draw from `rng`.")
     if not np.array_equal(w, again) or np.array_equal(w, other):
