@@ -48,7 +48,7 @@ def uses_in(book: Path) -> list[Use]:
 
 def uses_on(page: Path) -> Iterator[Use]:
     text = page.read_text("utf-8")
-    chapter = re.findall("^# (.*)", text, re.MULTILINE)[0]
+    chapter = next(iter(re.findall("^# (.*)", text, re.MULTILINE)), page.stem)
     imported = {name: f"initlab.{name}" for name in initlab.__all__} | {
         alias.asname or alias.name: f"{node.module}.{alias.name}"
         for node in nodes_in(text)

@@ -16,5 +16,5 @@ def without_tex(maths: str) -> str:
     maths = re.sub(r"(?<=_)\{(\w+)\}", r"\1", maths)
     maths = re.sub(rf"\\[td]?frac{GROUP}{GROUP}", r"\1/\2", maths)
     maths = re.sub(r"\\([a-zA-Z]+|.)", lambda command: SIGNS.get(command[1], ""), maths)
-    maths = re.sub(r"\{(\w*)\}", r"\1", maths).replace("^2", "²")
+    maths = re.sub(r"\{(\w*|\([^()]*\))\}", r"\1", maths).replace("^2", "²")
     return maths.replace("{", "(").replace("}", ")")

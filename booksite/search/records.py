@@ -55,7 +55,9 @@ def words_for(page: str) -> dict[str, str]:
 
 def of_page(doctree: nodes.document, page: str) -> list[Record]:
     """The page's records. Each passage in the tree gets an id, for a result to link to."""
-    top = next(doctree.findall(nodes.section))
+    top = doctree.next_node(nodes.section)
+    if top is None:
+        return []  # Sphinx warns of a page without a heading
     found = list(gather(top, Record("", "", chapter=text_of(top[0]))))
     for place, words in words_for(page).items():
         anchor, _, phrase = place.partition(" ")

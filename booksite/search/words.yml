@@ -11,12 +11,12 @@ network:
 saturation:
   saturation: sigmoid, logistic, saturated neurons
 xavier:
-  xavier-s-rule: Xavier, Glorot, Bengio, tanh
+  xavier-s-rule: Xavier, Glorot, Bengio, tanh, derivation, proof
   the-forward-pass: LeCun, fan-in
   the-backward-pass: vanishing gradient, exploding gradient, fan-out
   the-conflict-and-the-compromise: Xavier Glorot formula, uniform, normalized, fan_avg
 he:
-  he-s-rule: He, Kaiming, MSRA, ReLU, rectifier
+  he-s-rule: He, Kaiming, MSRA, ReLU, rectifier, derivation, proof
   the-rule: He Kaiming formula, leaky ReLU, negative slope, normal, uniform
   why-either-fan-is-enough: mode, fan_in, fan_out
   fans-of-a-convolution: CNN, convnet, conv2d, kernel, filter, receptive field
@@ -34,11 +34,12 @@ any-activation:
   without-biases-gelu-and-silu-drift: GELU, SiLU, Swish
   the-critical-line: edge of chaos, mean field, criticality, signal propagation
 finite-width:
+  one-network-not-the-average: finite width, random seed, variance between runs
   orthogonal-weights: orthogonal, dynamical isometry
   measure-then-rescale: LSUV, data-dependent, layer-sequential unit variance
 transformers:
   transformers: Transformer, LLM, GPT, BERT, language model
-  why-the-scores-are-divided: attention, scaled dot product, softmax
+  why-the-scores-are-divided: attention, scaled dot product, softmax, sqrt d
   tokens-grow-alike: rank collapse, oversmoothing
   what-warm-up-cures: learning rate warm-up, pre-norm, post-norm, layer norm
   tied-embeddings-and-the-first-loss: embedding, weight tying, sharing
@@ -60,3 +61,5 @@ your-network:
   what-the-frameworks-do variance_scaling: leaky ReLU in Flax or JAX
   pytorch-s-default-is-not-he-s-rule: PyTorch nn.Linear default, reset_parameters
   is-my-model-healthy: NaN loss, inf, diverges, debug, diagnose, not learning, stuck, not converging
+summary:
+  the-book-on-one-page: summary, cheat sheet, quick reference

@@ -103,6 +103,7 @@ def test_every_place_in_the_list_of_words_exists(site, name):
     [
         (r"\sqrt{2/n_\text{in}}", "√(2/n_in)"),
         (r"\tfrac12 \operatorname{Var}[w] \approx \sigma^2", "1/2 Var[w] ≈ σ²"),
+        (r"w^{(i+1)}_{jk}", "w^(i+1)_jk"),
         (r"\frac{a + b}{c}\,\big|", "(a + b)/c|"),
     ],
 )

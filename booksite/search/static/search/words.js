@@ -13,7 +13,7 @@ const SPELLINGS = [
 ];
 // Pagefind wants every word. These say nothing here, where all is about initializing weights.
 const FILLER = new RegExp(
-  "^(an?|and|are|can|do|does|for|how|i|in|is|it|my|of|on|or|should|the|to|use|using|versus|vs|" +
+  "^(an?|and|are|by|can|do|does|for|how|i|in|is|it|my|of|on|or|should|the|to|use|using|versus|vs|" +
     "what|when|why|with|init|initiali[sz]\\w*|weights?|problem|neural|networks?)$",
 );
 const MOST_WORDS = 12;
