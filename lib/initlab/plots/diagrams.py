@@ -18,8 +18,7 @@ def _row(count: int, x: float, y: float, gap: float = 0.5) -> list[Point]:
 
 
 def _units(ax: Axes, places: Sequence[Point], edge: str = INK, fill: str = PAPER) -> None:
-    look = {"markeredgecolor": edge, "markerfacecolor": fill, "markeredgewidth": 1.5}
-    ax.plot(*zip(*places, strict=True), "o", markersize=UNIT, zorder=3, **look)
+    ax.plot(*zip(*places, strict=True), "o", ms=UNIT, mec=edge, mfc=fill, mew=1.5, zorder=3)
 
 
 def _weights(ax: Axes, below: Sequence[Point], above: Sequence[Point], alpha: float = 0.8) -> None:
@@ -34,13 +33,13 @@ def _title(ax: Axes, at: Point, text: str, color: str = INK) -> None:
 def _network(ax: Axes, sizes: Sequence[int], x: float, heights: Sequence[float]) -> None:
     """The inputs, a hidden layer's sums and activations, and the logits."""
     counts = sizes[0], sizes[1], sizes[1], sizes[2]
-    rows = [_row(count, x, y) for count, y in zip(counts, heights, strict=True)]
-    _weights(ax, *rows[:2])
-    _weights(ax, *rows[2:])
-    for s, z in zip(*rows[1:3], strict=True):
+    inputs, sums, units, logits = (_row(n, x, y) for n, y in zip(counts, heights, strict=True))
+    _weights(ax, inputs, sums)
+    _weights(ax, units, logits)
+    for s, z in zip(sums, units, strict=True):
         arrow(ax, s, z, color=MUTED, short=UNIT / 2)
-    _units(ax, rows[0] + rows[2])
-    _units(ax, rows[1] + rows[3], fill=palette.GRID)
+    _units(ax, inputs + units)
+    _units(ax, sums + logits, fill=palette.GRID)
 
 
 def _chain(

@@ -24,7 +24,7 @@ def sheet(height: float) -> Axes:
 
 def write(ax: Axes, at: Point, text: str, color: str = palette.INK, **look: Any) -> None:
     """Text, centred on a point unless `look` says otherwise."""
-    usual = {"ha": "center", "va": "center", "size": LETTERS, "zorder": 4}
+    usual: dict[str, Any] = {"ha": "center", "va": "center", "size": LETTERS, "zorder": 4}
     ax.text(*at, text, color=color, **usual | look)
 
 
