@@ -2,7 +2,7 @@
 
 addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
-  const scrollers = "pre, .pst-scrollable-table-container, mjx-container[display], p:has(.math)";
+  const scrollers = "pre, div:has(> table), mjx-container[display], p:has(.math)";
   for (const box of document.querySelectorAll(`.bd-article :is(${scrollers})`)) {
     const mark = () => {
       const scrolls = getComputedStyle(box).overflowX === "auto";
