@@ -73,7 +73,7 @@ def test_a_detour_is_folded_and_a_link_to_it_leads_inside(book):
     assert detour.summary.text == "Detour: unequal terms"
     assert "add too" in detour.select_one("#detour-unequal-terms").text
     assert "Things to change" not in detour.text
-    assert book.article("notation").select('a[href="sums.html#detour-unequal-terms"]')
+    assert book.article("index").select('a[href="sums.html#detour-unequal-terms"]')
     (heading,) = (c for c in numbered(book, "01-sums").cells if c.source.startswith("## Detour"))
     assert heading.metadata[COLLAPSED]
 
@@ -110,7 +110,7 @@ def test_the_reference_links_to_what_is_returned_and_to_the_chapters(book):
         ("01-sums", "**Table 1.1 (recorded).** Beyond Figure 1.1 comes 1000."),
         ("01-sums", "Previous: [A tiny book](00-index.ipynb) · Next: [The seed](02-seed.ipynb)"),
         ("02-seed", "[the exercises](01-sums.ipynb#Exercises) and [the notation](03-notation"),
-        ("03-notation", "its equation [(1.2)](01-sums.ipynb#Detour:-unequal-terms)"),
+        ("00-index", "its equation [(1.2)](01-sums.ipynb#Detour:-unequal-terms)"),
         ("04-library", "**`fans(shape, groups=1) -> tuple[int, int]`**"),
         ("04-library", "First used in [Sums](01-sums.ipynb)."),
         ("05-bibliography", "<https://github.com/openai/gpt-2>"),

@@ -18,6 +18,14 @@ from initlab.reproduce import files
 STEPS = 12_000
 
 
+@pytest.fixture(autouse=True)
+def children_hear_ctrl_c():
+    """A shell's background job ignores SIGINT, and would pass that on."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 120
     while not condition():
