@@ -28,12 +28,9 @@ def read_route(app: Sphinx, config: Config) -> None:
 
 
 def mark_sidebar(route: list[str], context: dict[str, Any]) -> str:
-    """A style sheet that numbers the stops in the list of chapters."""
-    rules = (
-        f'.bd-links a[href="{context["pathto"](stop)}"] {{ --stop: "{number}"; --mark: block; }}'
-        for number, stop in enumerate(route, start=1)
-    )
-    return f"<style>{''.join(rules)}</style>"
+    """A style sheet that shows a dot beside each stop in the list of chapters."""
+    links = ", ".join(f'[href="{context["pathto"](stop)}"]' for stop in route)
+    return f"<style>.bd-links a:is({links}) {{ --route-dot: block; }}</style>"
 
 
 def signposts(app: Sphinx, page: str, context: dict[str, Any]) -> tuple[str, str]:
