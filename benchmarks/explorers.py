@@ -32,6 +32,18 @@ PICTURE = ".initlab-picture svg, .jp-RenderedImage img"
 ALL_HAVE_RUN = """() => [...jupyterapp.shell.currentWidget.model.cells]
     .every(cell => cell.executionCount || !cell.sharedModel.source)"""
 MATHS_IS_SET = "async () => void await window.MathJax?.startup?.promise"
+FLOOR = """
+import ipywidgets as widgets
+
+slider, view = widgets.IntSlider(20), widgets.HTML()
+
+def show(_=None):
+    view.value = f'<div class="initlab-picture"><svg><circle r="{slider.value}"/></svg></div>'
+
+slider.observe(show, "value")
+show()
+widgets.VBox([slider, view])
+"""
 PEER = """
 import matplotlib.pyplot as plt
 import numpy as np
@@ -122,11 +134,11 @@ def in_site(browser: Browser, urls: list[str], explorers: dict[str, Explorer]) -
 
 
 def in_lab(browser: Browser, explorers: dict[str, Explorer], peer: bool) -> dict[str, float]:
-    """If `peer`, also times plain `interact` with matplotlib, under that name."""
+    """If `peer`, also times plain `interact` with matplotlib, and the least that a widget can do."""
     cells = [f"from initlab.explorers import find_all\nfind_all()[{name!r}]" for name in explorers]
     moves = {name: moves_for(explorer) for name, explorer in explorers.items()}
     if peer:
-        cells, moves = [*cells, PEER], moves | {"peer": SLOW_MOVES}
+        cells, moves = [*cells, FLOOR, PEER], moves | {"floor": MOVES, "peer": SLOW_MOVES}
     with fresh_tab(browser) as page, run_in_lab(page, cells):
         page.wait_for_function(ALL_HAVE_RUN)
         times = {}
@@ -208,6 +220,7 @@ def print_redraws(
         (usual, worst), redraws = native[name], f"{site_ms[name]:.0f} | {lab_ms[name]:.0f}"
         print(f"| `{name}` | {usual:.1f} | {worst:.1f} | {budget} | {redraws} | {target} |")
     if peer:
+        print(f"| A bare slider that resizes one circle | | | | | {lab_ms['floor']:.0f} | |")
         print(f"| `interact` with one matplotlib line | | | | dead | {lab_ms['peer']:.0f} | |")
 
 

@@ -50,6 +50,7 @@ def shaded_sides(box, width, scroll=0):
 
 
 def test_what_scrolls_sideways_shows_on_which_side_there_is_more(phone):
+    phone.evaluate("document.querySelectorAll('.detour').forEach(fold => fold.open = true)")
     phone.add_style_tag(content="html { scroll-behavior: auto !important }")
     for theme in ("light", "dark"):
         phone.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
