@@ -134,7 +134,7 @@ def in_site(browser: Browser, urls: list[str], explorers: dict[str, Explorer]) -
 
 
 def in_lab(browser: Browser, explorers: dict[str, Explorer], peer: bool) -> dict[str, float]:
-    """If `peer`, also times plain `interact` with matplotlib, and the least that a widget can do."""
+    """If `peer`, also times `interact` with matplotlib, and the least that a widget can do."""
     cells = [f"from initlab.explorers import find_all\nfind_all()[{name!r}]" for name in explorers]
     moves = {name: moves_for(explorer) for name, explorer in explorers.items()}
     if peer:
