@@ -8,6 +8,8 @@ IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))' 2>/dev/null
 ONE_THREAD := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 VECLIB_MAXIMUM_THREADS=1
 PYTEST := $(ONE_THREAD) $(RUN) pytest -q -n auto
 AND_ONLY := $(if $(ONLY), and ($(ONLY)))
+# These never use the built book, and importing their frameworks takes half a minute.
+NO_SITE := tests/test_*.py tests/datasets tests/diagnosis tests/experiments tests/widths
 LOCK := $(RUN) uv pip compile pyproject.toml --extra book --extra test --universal \
 	--python-version 3.14 --no-emit-package pip --no-header --no-annotate
 # Without `make frameworks`, mypy cannot see the types of PyTorch and JAX.
@@ -28,7 +30,7 @@ lab: $(READY)
 test: lint
 	$(PYTEST) -m "not site$(AND_ONLY)"
 	$(RUN) booksite html
-	BOOK_SITE=_build/html $(PYTEST) -m "site$(AND_ONLY)"
+	BOOK_SITE=_build/html $(PYTEST) -m "site$(AND_ONLY)" $(NO_SITE:%=--ignore-glob="%")
 
 lint: $(READY)
 	$(RUN) ruff check
