@@ -2,11 +2,13 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Thread
 
@@ -48,15 +50,14 @@ def lab(page: Page, folder: Path, *arguments: str) -> Iterator[str]:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         ) as server,
+        ExitStack() as cleanup,
     ):
-        try:
-            address, log = _address(server)
-            page.goto(address)
-            page.wait_for_function(KERNEL_IS_IDLE)
-            yield log
-        finally:
-            page.goto("about:blank")
-            server.terminate()
+        cleanup.callback(server.terminate)
+        address, log = _address(server)
+        page.goto(address)
+        cleanup.callback(page.goto, "about:blank")
+        page.wait_for_function(KERNEL_IS_IDLE)
+        yield log
 
 
 @contextmanager
@@ -77,7 +78,19 @@ def _address(server: subprocess.Popen[str]) -> tuple[str, str]:
     log = ""
     for line in server.stdout:
         log += line
-        if found := re.search(r"http://127\.0\.0\.1:\d+/\S*\?token=\w+", line):
+        if found := re.search(r"http://127\.0\.0\.1:(\d+)/\S*\?token=\w+", line):
             Thread(target=server.stdout.read, daemon=True).start()  # a full pipe would stall it
-            return found[0], log
+            if _comes_to_listen(server, int(found[1])):
+                return found[0], log
+            break
     raise RuntimeError(f"JupyterLab did not start:\n{log}")
+
+
+def _comes_to_listen(server: subprocess.Popen[str], port: int) -> bool:
+    """Jupyter prints its address before it opens the port."""
+    while server.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return True
+        time.sleep(0.02)
+    return False
