@@ -111,3 +111,13 @@ def test_a_trained_pytorch_model_becomes_a_fresh_one():
     for model in fresh, trained:
         reinitialize(model, x, initializers.he(), seed=1)
     torch.testing.assert_close(trained.state_dict(), fresh.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("cached", [False, True])
+def test_autocast_sees_each_weight_as_it_is_now(cached):
+    model, x = dense(20, nn.GELU), rows()
+    with torch.autocast("cpu"):
+        if cached:
+            model(x)
+        reinitialize(model, x, initializers.he(), rescale=True)
+        assert model(x).float().square().mean().item() == pytest.approx(1, rel=0.1)

@@ -125,3 +125,16 @@ def test_the_random_state_and_gradients_are_left_alone():
     state = torch.get_rng_state()
     assert "drawn again" in str(repair(model, x)) and torch.equal(state, torch.get_rng_state())
     assert all(p.grad is None and p.requires_grad for p in model.parameters())
+
+
+def test_autocast_makes_no_difference_to_a_repair_or_its_undoing():
+    def sizes(mixed):
+        torch.manual_seed(0)
+        model, x = dense(20, nn.GELU), rows()
+        with torch.autocast("cpu", enabled=mixed):
+            before, done = model[:-1](x), repair(model, x)
+            after = model[:-1](x)
+            done.undo()
+            return [z.float().std().item() for z in (before, after, model[:-1](x))]
+
+    assert sizes(mixed=True) == pytest.approx(sizes(mixed=False), rel=0.1)

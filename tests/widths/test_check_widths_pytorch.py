@@ -117,6 +117,17 @@ def test_it_repeats_and_leaves_the_random_numbers_alone():
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_under_autocast_the_layers_behind_a_zero_are_still_reached():
+    def build(width):
+        nn.init.zeros_((model := dense(width))[-1].weight)
+        return model, 0.1
+
+    with torch.autocast("cpu"):
+        mixed = check_widths(build, X, widths=WIDTHS)
+    assert mixed.updates.keys() == dict(dense(BASE).named_parameters()).keys()
+    assert mixed.problems == check_widths(build, X, widths=WIDTHS).problems
+
+
 @pytest.mark.parametrize(
     ("build", "loss", "message"),
     [

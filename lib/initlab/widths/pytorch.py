@@ -12,7 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.optim import Optimizer
 
 from initlab.arrays import Array
-from initlab.diagnosis.pytorch.tensors import array, prepare, tensors_in
+from initlab.diagnosis.pytorch.tensors import array, overwrite, prepare, tensors_in
 from initlab.widths import graph
 from initlab.widths.trial import Forward, Loss, Signal, Top, rates_for, size
 
@@ -105,7 +105,7 @@ class TorchSubject:
         return array(self.parameters[name])
 
     def write(self, name: str, values: Array) -> None:
-        self.parameters[name].data.copy_(torch.as_tensor(values))
+        overwrite(self.parameters[name], torch.as_tensor(values))
 
 
 def _note_size(sizes: dict[str, float], label: str, gradient: Tensor | None) -> None:

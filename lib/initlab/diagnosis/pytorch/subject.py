@@ -12,7 +12,7 @@ from initlab.diagnosis.examining import Loss
 from initlab.diagnosis.pytorch import writing
 from initlab.diagnosis.pytorch.recording import Recorder
 from initlab.diagnosis.pytorch.sandbox import sandbox
-from initlab.diagnosis.pytorch.tensors import array, prepare, tensor_like
+from initlab.diagnosis.pytorch.tensors import array, overwrite, prepare, tensor_like
 from initlab.diagnosis.redrawing import Redrawing
 from initlab.diagnosis.trace import Trace
 
@@ -53,7 +53,7 @@ class TorchSubject:
 
     def write(self, name: str, values: Array) -> None:
         parameter = self.model.get_parameter(name)
-        parameter.data.copy_(tensor_like(values, parameter))
+        overwrite(parameter, tensor_like(values, parameter))
 
     def materialize(self) -> bool:
         if not any(map(nn.parameter.is_lazy, self.model.parameters())):

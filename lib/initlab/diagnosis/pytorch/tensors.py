@@ -26,6 +26,11 @@ def tensor_like(values: Array, like: Tensor) -> Tensor:
     return torch.from_numpy(np.asarray(values)).to(like.dtype).to(like.device)
 
 
+def overwrite(weight: Tensor, values: Tensor) -> None:
+    weight.data.copy_(values)
+    torch.clear_autocast_cache()  # or autocast would go on using its copy of the old values
+
+
 def tensors_in(value: Any) -> Iterator[Tensor]:
     """Every tensor in nested tuples, lists, dictionaries, data classes and distributions."""
     if isinstance(value, Tensor):

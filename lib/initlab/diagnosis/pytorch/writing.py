@@ -13,7 +13,7 @@ from initlab import initializers
 from initlab.diagnosis import statistics
 from initlab.diagnosis.pytorch.operations import Call, Operation
 from initlab.diagnosis.pytorch.sandbox import Sandbox, sandbox
-from initlab.diagnosis.pytorch.tensors import array, prepare, tensor_like, tensors_in
+from initlab.diagnosis.pytorch.tensors import array, overwrite, prepare, tensor_like, tensors_in
 from initlab.diagnosis.pytorch.watching import Watcher
 from initlab.diagnosis.redrawing import Redrawing
 
@@ -40,7 +40,7 @@ class Rescaler(Watcher):
         if (name := self.parameter_name(weight)) in self.sizes and name not in self.factors:
             output = array(next(tensors_in(call.run())))
             self.factors[name] = statistics.factor_to(self.sizes[name], output)
-            weight.data.mul_(self.factors[name])
+            overwrite(weight, weight.data * self.factors[name])
         return self.mark(call.run(), _DATA)
 
 
@@ -54,7 +54,7 @@ def redraw(model: nn.Module, inputs: Any, redrawing: Redrawing) -> None:
     with torch.no_grad():
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
-                parameter.copy_(box.parameters[name])
+                overwrite(parameter, box.parameters[name])
         for name, weight in writer.computed.items():
             _assign(model, name, weight)
         for module in model.modules():
@@ -115,7 +115,8 @@ class _Writer(Watcher):
                 bias.data.zero_()
         if operation.kind != "recurrent":
             output = array(next(tensors_in(call.run())))
-            written[-1].data.mul_(self.redrawing.factor(self.layer_name(operation), output))
+            factor = self.redrawing.factor(self.layer_name(operation), output)
+            overwrite(written[-1], written[-1].data * factor)
 
     def _write(self, operation: Operation, weight: Tensor) -> bool:
         """Draw a weight anew, unless it is frozen or has had its turn."""
