@@ -115,7 +115,7 @@ glorot_mnist = glorot_table.variant(
 def glorot_mnist_long(
     run: Run,
     configurations: Sequence[str] = ("Tanh", "Softsign"),
-    rates: Sequence[float] = (0.02, 0.04, 0.08),
+    rates: Sequence[float] = (0.02, 0.04, 0.08, 0.16),
     steps: int = 200_000,
     until_loss: float = 0.001,
     sigmoid_rate: float = 0.1,
