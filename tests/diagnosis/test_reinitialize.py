@@ -121,3 +121,11 @@ def test_autocast_sees_each_weight_as_it_is_now(cached):
             model(x)
         reinitialize(model, x, initializers.he(), rescale=True)
         assert model(x).float().square().mean().item() == pytest.approx(1, rel=0.1)
+
+
+def test_a_loss_from_the_old_weights_cannot_be_sent_back():
+    model, x = dense(2), rows()
+    loss = model(x).sum()
+    reinitialize(model, x, initializers.he())
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

@@ -54,13 +54,14 @@ def redraw(model: nn.Module, inputs: Any, redrawing: Redrawing) -> None:
     with torch.no_grad():
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
-                overwrite(parameter, box.parameters[name])
+                parameter.copy_(box.parameters[name])  # unlike `overwrite`, autograd hears of it
         for name, weight in writer.computed.items():
             _assign(model, name, weight)
         for module in model.modules():
             frozen = any(not p.requires_grad for p in module.parameters(recurse=False))
             if isinstance(module, nn.modules.batchnorm._NormBase) and not frozen:
                 module.reset_running_stats()
+    torch.clear_autocast_cache()
 
 
 def _reset_norms(model: nn.Module, box: Sandbox, redrawing: Redrawing) -> None:
